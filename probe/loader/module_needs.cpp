@@ -4,6 +4,7 @@
 
 #include "probe/binaries/binary_facts.hpp"
 #include "probe/loader/extensions.hpp"
+#include "probe/packages/python_imports.hpp"
 #include "probe/packages/python_text.hpp"
 #include "support/path.hpp"
 
@@ -18,6 +19,10 @@ bool may_open_by_name(const FileTree& tree, const WheelFiles& wheel, std::string
            const std::optional<std::string> code = tree.text(join_path(wheel.site, file));
            return !code || opens_library(without_remarks(*code), library);
          });
+}
+
+bool lacks_a_library(const GpuBinary& binary) {
+  return !binary.missing_libraries.empty() || !binary.missing_system_libraries.empty();
 }
 
 void keep_common(std::vector<std::string>& names, const std::vector<std::string>& others) {
@@ -53,21 +58,27 @@ std::set<std::string> ModuleNeeds::add_to(GpuBinary& library) {
   const std::string name(facts->elf.soname.empty() ? base_name(library.file) : facts->elf.soname);
   std::set<std::string> found;
   std::optional<GpuBinary> common;
+  const GpuBinary* unavoidable = nullptr;
   for (Module& module : modules_) {
     if (!module.found) module.found = probe_extension(run_, module.lacks);
     if (!module.found->contains(name)) continue;
     found.insert(module.found->begin(), module.found->end());
+    if (unavoidable == nullptr && lacks_a_library(module.lacks) &&
+        is_always_imported(tree, wheel_.site, module.lacks.file)) {
+      unavoidable = &module.lacks;
+    }
     if (!common) common = module.lacks;
     keep_common(common->missing_libraries, module.lacks.missing_libraries);
     keep_common(common->missing_system_libraries, module.lacks.missing_system_libraries);
-    if (common->missing_libraries.empty() && common->missing_system_libraries.empty()) return found;
   }
+  if (unavoidable != nullptr) common = *unavoidable;
   // A module that links PyTorch is judged after PyTorch has been loaded.
   const auto is_torchs = [](const std::string& each) {
     return each.starts_with("libtorch") || each.starts_with("libc10");
   };
-  if (!common || std::ranges::any_of(common->missing_libraries, is_torchs) ||
-      may_open_by_name(tree, wheel_, name)) {
+  if (!common || !lacks_a_library(*common) ||
+      std::ranges::any_of(common->missing_libraries, is_torchs) ||
+      (unavoidable == nullptr && may_open_by_name(tree, wheel_, name))) {
     return found;
   }
   add_new(library.missing_libraries, common->missing_libraries);

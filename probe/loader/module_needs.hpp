@@ -16,8 +16,8 @@ class ModuleNeeds {
  public:
   ModuleNeeds(const LoadRun& run, const WheelFiles& wheel);
 
-  /// Adds to `library` what every module that leads to it lacks. Returns the names that the loader
-  /// found for those modules.
+  /// Adds to `library` what every module that leads to it lacks, or one that the package always
+  /// imports. Returns the names that the loader found for those modules.
   std::set<std::string> add_to(GpuBinary& library);
 
  private:

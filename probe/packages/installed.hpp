@@ -27,6 +27,8 @@ struct InstalledPackage {
   /// Its other files that may be executables.
   std::vector<std::string> programs;
   std::vector<std::string> fatbins;
+  /// On Linux, its compiled modules for Windows.
+  std::vector<std::string> foreign_modules;
   /// The names of all that it asks for.
   std::vector<std::string> dependencies;
   /// What it owns directly in its site folder.

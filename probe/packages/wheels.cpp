@@ -50,6 +50,8 @@ void read_recorded_files(const FileTree& tree, std::string_view record, const st
     if (path.ends_with(".py") || path.ends_with(".pyc") || path.ends_with(".h")) continue;
     if (path.ends_with(".fatbin")) installed.fatbins.push_back(normal_path(join_path(site, path)));
     const bool is_library = is_shared_library(tree, path);
+    if (!is_library && path.ends_with(".pyd"))
+      installed.foreign_modules.push_back(normal_path(join_path(site, path)));
     if (!is_library && !may_be_program(path)) continue;
     const std::vector<std::string_view> fields = split(trim(line), ',');
     if (fields.size() != 3) continue;

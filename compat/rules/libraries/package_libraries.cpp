@@ -183,6 +183,19 @@ std::optional<Finding> built_for_another_python(const Evidence& evidence,
   return finding;
 }
 
+/// A wheel that is tagged for every system installs on any.
+std::optional<Finding> built_for_windows(const Evidence& evidence, const GpuPackage& package) {
+  const GpuBinary& module = *package.binaries.front();
+  if (!module.file.starts_with('/') || !module.file.ends_with(".pyd")) return std::nullopt;
+  Finding finding =
+      package.finding(evidence, Cause::extension_mismatch,
+                      fmt::format("{} is built for Windows alone", package.description()), module);
+  finding.evidence.push_back("it imports " + module.file);
+  finding.fix = {fmt::format("Install a build of {} for Linux, or build it from source here.",
+                             package.title())};
+  return finding;
+}
+
 std::optional<Finding> judge_package_parts(const Evidence& evidence, const GpuPackage& package) {
   const std::vector<Alternatives> parts = parts_of(package, evidence);
   if (parts.empty()) return std::nullopt;
@@ -202,6 +215,7 @@ std::optional<Finding> judge_package_parts(const Evidence& evidence, const GpuPa
     return finding;
   }
   if (package.use == Use::uncertain) return std::nullopt;
+  if (auto finding = built_for_windows(evidence, package)) return finding;
   if (auto finding = built_for_another_python(evidence, package)) return finding;
   if (const GpuBinary* bridge = bridge_to_framework(package, parts)) {
     if (auto finding = no_library(evidence, package, *bridge)) return finding;

@@ -6,6 +6,7 @@
 #include "tests/helpers/run.hpp"
 #include "tests/helpers/scratch_folder.hpp"
 #include "tests/probe/fixtures/elf_writer.hpp"
+#include "tests/probe/fixtures/pe_writer.hpp"
 
 namespace gpuvet::testing {
 namespace {
@@ -145,6 +146,16 @@ TEST_F(GpuPackages, NeedAModuleForThisPython) {
   EXPECT_EQ(faults("A100"), "");
 }
 
+TEST_F(GpuPackages, NeedAModuleForThisSystem) {
+  const auto faults_with = [&](const std::string& code) {
+    wheel("clip", {{"clip/__init__.py", code},
+                   {"clip/clip.pyd", write_pe({.name = "clip.pyd", .imports = {{"c10.dll"}}})}});
+    return faults("A100");
+  };
+  EXPECT_EQ(faults_with("from .clip import *"), "fail extension-mismatch");
+  EXPECT_EQ(faults_with("if os.name == 'nt':\n  from .clip import *"), "");
+}
+
 TEST_F(GpuPackages, AreNotHiddenByTheLibrariesThatTheyLinkStatically) {
   const std::vector<std::string> own{"sm_75", "sm_80", "sm_90"};
   const std::vector<std::string> linked{"sm_60", "sm_70", "sm_80", "sm_90"};
@@ -201,6 +212,31 @@ TEST_F(GpuPackages, NeedWhatEveryModuleThatLeadsToTheirKernelsNeeds) {
   EXPECT_EQ(faults_with("grid/__init__.py", "ctypes.CDLL(here / 'libengine.so')"), "");
   EXPECT_EQ(faults_with("grid/plain.so", module("plain", {"libengine.so.1"})), "");
   EXPECT_EQ(faults_with("grid/core.so", module("core", {"libio.so"})), "");
+}
+
+TEST_F(GpuPackages, NeedWhatAModuleNeedsThatTheyAlwaysImport) {
+  const auto faults_with = [&](const std::string& first, const std::string& second = "") {
+    const auto module = [](const std::string& name, const std::vector<std::string>& needed) {
+      return write_elf({.needed = needed, .rpath = "$ORIGIN", .exports = {{"PyInit_" + name}}});
+    };
+    wheel("film", {{"film/__init__.py", first},
+                   {"film/sdk/__init__.py", second},
+                   {"film/sdk/tools.py", ""},
+                   {"film/lib/libengine.so", kernels({{"sm_80"}})},
+                   {"film/lib/plain.so", module("plain", {"libengine.so"})},
+                   {"film/lib/video.so", module("video", {"libengine.so", "libavcodec.so.58"})}});
+    return faults("A100");
+  };
+  for (const char* line : {"import os, film.lib.video as v", "from .lib import (plain, video)",
+                           "from film.lib.video import *"}) {
+    EXPECT_EQ(faults_with(line), "fail library-missing") << line;
+  }
+  EXPECT_EQ(faults_with("from .sdk.tools import x", "from ..lib import video"),
+            "fail library-missing");
+  for (const char* line : {"from .lib import plain", "try:\n  from .lib import video",
+                           "# import film.lib.video", "from video import x", "from  import "}) {
+    EXPECT_EQ(faults_with(line, "from ..lib import video"), "") << line;
+  }
 }
 
 TEST_F(GpuPackages, FindWhatTheirModuleKnowsWhereToFind) {
