@@ -8,7 +8,9 @@
 namespace gpuvet {
 
 std::string join_path(std::string_view folder, std::string_view name) {
-  if (is_absolute_path(name)) return std::string(name);
+  // On Linux a file's name may start as a network share does.
+  const bool is_linux_name = folder.starts_with('/') && name.starts_with('\\');
+  if (is_absolute_path(name) && !is_linux_name) return std::string(name);
   return std::string(folder).append(folder.ends_with('/') ? "" : "/").append(name);
 }
 

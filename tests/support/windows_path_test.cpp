@@ -31,6 +31,7 @@ TEST(WindowsPath, LeavesThePathsOfLinuxAlone) {
   EXPECT_EQ(normal_path("//usr/lib"), "/usr/lib");
   EXPECT_EQ(join_path("/a", "c:d"), "/a/c:d");
   EXPECT_EQ(join_path("/a", "c:"), "/a/c:");
+  EXPECT_EQ(join_path("/a", R"(\\b)"), R"(/a/\\b)");
   EXPECT_EQ(parent_path("/"), "/");
 }
 
