@@ -16,6 +16,7 @@
 #include "compat/gpu_code/targets.hpp"
 #include "compat/libraries/libcuda.hpp"
 #include "model/matrix/packages.hpp"
+#include "model/snapshot/cuda_suffix.hpp"
 
 namespace gpuvet {
 namespace {
@@ -166,6 +167,12 @@ bool has_only_a_trace_of_gpu_code(const GpuBinary& binary) {
          architectures_in(groups[0]) == 1;
 }
 
+/// Then its kernels are what it is for, however few.
+bool is_named_for_the_gpu(const GpuPackage& package) {
+  return package.name.ends_with("-gpu") || package.name.ends_with("-cuda") ||
+         cuda_suffix_of(package.name);
+}
+
 struct Fault {
   const FileFit* file = nullptr;
   /// The package has no other code that would do.
@@ -288,8 +295,8 @@ std::optional<Finding> judge_package_code(const GpuPackage& package,
                  has_serving_sibling(package, all, *gpu.sm))
           : (!package.largest || is_mostly_without_kernels(package)) &&
                 package.record->kind != PackageKind::application;
-  const bool is_doubtful =
-      !fault->certain || (!recorded && has_only_a_trace_of_gpu_code(*fault->file->binary));
+  const bool is_doubtful = !fault->certain || (!recorded && !is_named_for_the_gpu(package) &&
+                                               has_only_a_trace_of_gpu_code(*fault->file->binary));
   if (is_doubtful || (for_newer_gpus && may_be_done_without && !recorded))
     finding.severity = std::max(finding.severity, Severity::warn);
   return finding;

@@ -201,12 +201,27 @@ std::optional<ForwardCompatibility> read_compatibility_note(std::string_view not
   }
 }
 
+/// The driver names its own file of profiles after its release.
+std::optional<Version> release_in_profiles_path(const ElfFile& file) {
+  constexpr std::string_view label = "/usr/share/nvidia/nvidia-application-profiles-";
+  const std::string_view data = file.section(".rodata");
+  const std::size_t at = data.find(label);
+  if (at == std::string_view::npos) return std::nullopt;
+  return Version::parse(split(slice(data, at + label.size(), 16), '-')[0]);
+}
+
 LibraryIdentity identify_driver(const ElfFile& file, const ElfSymbols& symbols) {
   if (only_returns(file, symbols, "cuInit", stub_library_error)) return {LibraryKind::stub};
   // The driver's own libcuda can carry the note too: only its folder shows a compat copy for sure.
-  return {.kind = LibraryKind::driver,
-          .forward_compatibility =
-              read_compatibility_note(file.section(".note.cuda.fwd_compatibility"))};
+  LibraryIdentity identity{.kind = LibraryKind::driver,
+                           .forward_compatibility = read_compatibility_note(
+                               file.section(".note.cuda.fwd_compatibility"))};
+  // The search is slow, and only a copy that was renamed for a wheel has lost its release.
+  if (!is_driver_library(file.summary().soname)) {
+    identity.version = release_in_profiles_path(file);
+    identity.version_origin = "the path of its profiles";
+  }
+  return identity;
 }
 
 }  // namespace

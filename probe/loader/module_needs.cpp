@@ -13,12 +13,10 @@ namespace {
 
 /// An image keeps no Python text, which may then say anything.
 bool may_open_by_name(const FileTree& tree, const WheelFiles& wheel, std::string_view library) {
-  const std::vector<std::string_view> files = wheel.paths_with(".py,");
-  return files.size() > most_python_files_read ||
-         std::ranges::any_of(files, [&](std::string_view file) {
-           const std::optional<std::string> code = tree.text(join_path(wheel.site, file));
-           return !code || opens_library(without_remarks(*code), library);
-         });
+  return std::ranges::any_of(wheel.paths_with(".py,"), [&](std::string_view file) {
+    const std::optional<std::string> code = tree.text(join_path(wheel.site, file));
+    return !code || opens_library(without_remarks(*code), library);
+  });
 }
 
 bool lacks_a_library(const GpuBinary& binary) {
@@ -45,9 +43,25 @@ ModuleNeeds::ModuleNeeds(const LoadRun& run, const WheelFiles& wheel) : run_(run
     std::string path = normal_path(join_path(wheel.site, file));
     const std::shared_ptr<const BinaryFacts> facts = run.process().search().tree().binary(path);
     const auto is_own = [&](const std::string& name) { return names.contains(name); };
-    if (facts && std::ranges::any_of(facts->elf.needed, is_own) && is_compiled_module(*facts, file))
-      modules_.push_back({.lacks = {.file = std::move(path)}});
+    if (!facts || std::ranges::none_of(facts->elf.needed, is_own)) continue;
+    (is_compiled_module(*facts, file) ? modules_ : libraries_)
+        .push_back({.lacks = {.file = std::move(path)}});
   }
+}
+
+std::vector<const ModuleNeeds::Module*> ModuleNeeds::leading_to(const std::string& name) {
+  std::vector<const Module*> leading;
+  const auto gather = [&](Module& module) {
+    if (!module.found) module.found = probe_extension(run_, module.lacks);
+    if (module.found->contains(name)) leading.push_back(&module);
+  };
+  std::ranges::for_each(modules_, gather);
+  if (!leading.empty()) return leading;
+  for (Module& library : libraries_) {
+    const auto facts = run_.process().search().tree().binary(library.lacks.file);
+    if (std::ranges::count(facts->elf.needed, name) > 0) gather(library);
+  }
+  return leading;
 }
 
 std::set<std::string> ModuleNeeds::add_to(GpuBinary& library) {
@@ -59,9 +73,8 @@ std::set<std::string> ModuleNeeds::add_to(GpuBinary& library) {
   std::set<std::string> found;
   std::optional<GpuBinary> common;
   const GpuBinary* unavoidable = nullptr;
-  for (Module& module : modules_) {
-    if (!module.found) module.found = probe_extension(run_, module.lacks);
-    if (!module.found->contains(name)) continue;
+  for (const Module* each : leading_to(name)) {
+    const Module& module = *each;
     found.insert(module.found->begin(), module.found->end());
     if (unavoidable == nullptr && lacks_a_library(module.lacks) &&
         is_always_imported(tree, wheel_.site, module.lacks.file)) {

@@ -27,10 +27,14 @@ class ModuleNeeds {
     std::optional<std::set<std::string>> found;
   };
 
+  /// The compiled modules that load the library `name`; failing those, the plug-ins that link it.
+  std::vector<const Module*> leading_to(const std::string& name);
+
   const LoadRun& run_;
   const WheelFiles& wheel_;
   /// Those that link another file of the wheel.
   std::vector<Module> modules_;
+  std::vector<Module> libraries_;
 };
 
 }  // namespace gpuvet

@@ -239,6 +239,18 @@ TEST_F(GpuPackages, NeedWhatAModuleNeedsThatTheyAlwaysImport) {
   }
 }
 
+TEST_F(GpuPackages, NeedWhatThePluginsThatLinkTheirKernelsNeed) {
+  const auto faults_with = [&](const std::string& code) {
+    wheel("spore", {{"spore/__init__.py", code},
+                    {"spore/libops.so", kernels({{"sm_80"}})},
+                    {"spore/libplugin.so", write_elf({.needed = {"libops.so", "libcudart.so.11.0"},
+                                                      .rpath = "$ORIGIN"})}});
+    return faults("A100");
+  };
+  EXPECT_EQ(faults_with(""), "fail library-missing");
+  EXPECT_EQ(faults_with("ctypes.CDLL(here / 'libops.so')"), "");
+}
+
 TEST_F(GpuPackages, FindWhatTheirModuleKnowsWhereToFind) {
   root.write(site + "/nvidia/cuda_runtime/lib/libcudart.so.12", write_elf({}));
   wheel("grid", {{"grid/libengine.so", kernels({{"sm_80"}}, {.needed = {"libcudart.so.12"}})},
@@ -256,18 +268,24 @@ TEST_F(GpuPackages, WithNoKernelsNeedAnyCudaLibraryThatTheyLink) {
 }
 
 TEST_F(GpuPackages, ThatCarryALibcudaNeedAHostThatItFits) {
-  const auto carry = [&](const std::string& name, std::uint32_t status, const std::string& call) {
+  const auto carry = [&](const std::string& name, std::uint32_t status, const std::string& call,
+                         const std::string& constants = "") {
     wheel("trace",
           {{"trace/ops.so",
             kernels({{"sm_80", "sm_86"}},
                     {.needed = {name}, .rpath = "$ORIGIN/../trace.libs", .imports = {{call}}})},
            {"trace.libs/" + name,
             write_elf({.soname = name,
-                       .exports = {{"cuInit", returning(status)}, {"cuGetErrorName"}}})}});
+                       .exports = {{"cuInit", returning(status)}, {"cuGetErrorName"}},
+                       .sections = {{".rodata", constants}}})}});
   };
   carry("libcuda-0123abcd.so.550.54.15", 0, "cuInit");
   EXPECT_EQ(faults("A100", "550.54.15"), "");
   EXPECT_EQ(faults("A100", "580"), "fail forward-compat-unsupported");
+  carry("libcuda-0123abcd.so.1", 0, "cuInit",
+        "/usr/share/nvidia/nvidia-application-profiles-545.23.08-rc");
+  EXPECT_EQ(faults("A100", "535"), "");
+  EXPECT_EQ(faults("A100", "550"), "fail forward-compat-unsupported");
   carry("libcuda-0123abcd.so", 34, "cuInit");
   EXPECT_EQ(faults("A100"), "fail driver-stub");
   carry("libcuda-0123abcd.so", 34, "cuGetErrorName");
