@@ -7,7 +7,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 #include <set>
+#include <tuple>
 
 #include "compat/binaries/alternatives.hpp"
 #include "compat/binaries/gpu_builds.hpp"
@@ -15,8 +18,8 @@
 #include "compat/gpu_code/coverage.hpp"
 #include "compat/gpu_code/targets.hpp"
 #include "compat/libraries/libcuda.hpp"
+#include "model/matrix/gpu_mentions.hpp"
 #include "model/matrix/packages.hpp"
-#include "model/snapshot/cuda_suffix.hpp"
 
 namespace gpuvet {
 namespace {
@@ -167,12 +170,6 @@ bool has_only_a_trace_of_gpu_code(const GpuBinary& binary) {
          architectures_in(groups[0]) == 1;
 }
 
-/// Then its kernels are what it is for, however few.
-bool is_named_for_the_gpu(const GpuPackage& package) {
-  return package.name.ends_with("-gpu") || package.name.ends_with("-cuda") ||
-         cuda_suffix_of(package.name);
-}
-
 struct Fault {
   const FileFit* file = nullptr;
   /// The package has no other code that would do.
@@ -212,6 +209,19 @@ std::optional<Fault> find_fault(const std::vector<FileFit>& files, int sm) {
   return Fault{&*most_general, !has_only_special_files(files)};
 }
 
+/// Where a file has a set of kernels for each generation, the largest set says little.
+std::string built_for(const FileFit& file) {
+  if (file.fit != CodeFit::none || !is_for_chosen_gpus(file.failing))
+    return target_names(file.failing.targets);
+  std::map<std::tuple<GpuCodeKind, int, std::string>, GpuTarget> targets;
+  for (const GpuCodeGroup& group : *file.binary->gpu_code) {
+    if (!is_for_chosen_gpus(group)) continue;
+    for (const GpuTarget& each : group.targets) targets[{each.kind, each.sm, each.suffix}] = each;
+  }
+  const auto sorted = std::views::values(targets);
+  return target_names(std::vector(sorted.begin(), sorted.end()));
+}
+
 Finding describe_fault(const GpuPackage& package, const FileFit& file, const Gpu& gpu,
                        const std::optional<Version>& newest_ptx, const Evidence& evidence) {
   const bool has_purpose = file.use != nullptr && !file.use->purpose.empty();
@@ -224,15 +234,15 @@ Finding describe_fault(const GpuPackage& package, const FileFit& file, const Gpu
       *file.binary);
   finding.unverified = gpu.sm.basis == Basis::unverified ||
                        (file.use != nullptr && file.use->source == "unverified");
-  finding.evidence.insert(
-      finding.evidence.begin(),
-      fmt::format("{} is built for {}", file.failing.file, target_names(file.failing.targets)));
+  finding.evidence.insert(finding.evidence.begin(),
+                          fmt::format("{} is built for {}", file.failing.file, built_for(file)));
   finding.fix = rebuild_fix(evidence.matrix, package);
   if (too_new) {
     const Version needed = ptx_isa_needed(file.failing, *gpu.sm);
     finding.evidence.push_back(fmt::format("its PTX is {}, and the driver compiles up to {}",
                                            needed.text(), newest_ptx.value().text()));
-    advise_driver_for_ptx(finding, evidence, needed, *gpu.sm);
+    advise_driver_for_ptx(finding, evidence, needed,
+                          fmt::format("Or build it with code for sm_{}.", *gpu.sm));
   }
   if (file.use != nullptr) {
     if (!file.use->workaround.empty()) finding.fix.summary += " " + file.use->workaround;
@@ -273,7 +283,10 @@ std::optional<Finding> judge_package_code(const GpuPackage& package,
       file = fit_of(part, sm, newest_ptx);
     // A newer driver is no sure cure, since the package may refuse a GPU that has no build.
     if (file.fit == CodeFit::ptx_too_new && is_build_for_one_gpu(package)) file.fit = CodeFit::none;
-    files.push_back(std::move(file));
+    // Beside a file a hundred times its size, one that needs a newer driver decides nothing.
+    const bool is_tiny = !files.empty() && 100 * binary->size < files.front().binary->size;
+    if (file.fit != CodeFit::ptx_too_new || !is_tiny || file.use != nullptr)
+      files.push_back(std::move(file));
   }
   look_past_static_libraries(files);
   const std::optional<Fault> fault = find_fault(files, *gpu.sm);
@@ -295,7 +308,7 @@ std::optional<Finding> judge_package_code(const GpuPackage& package,
                  has_serving_sibling(package, all, *gpu.sm))
           : (!package.largest || is_mostly_without_kernels(package)) &&
                 package.record->kind != PackageKind::application;
-  const bool is_doubtful = !fault->certain || (!recorded && !is_named_for_the_gpu(package) &&
+  const bool is_doubtful = !fault->certain || (!recorded && !is_named_for_cuda(package.name) &&
                                                has_only_a_trace_of_gpu_code(*fault->file->binary));
   if (is_doubtful || (for_newer_gpus && may_be_done_without && !recorded))
     finding.severity = std::max(finding.severity, Severity::warn);

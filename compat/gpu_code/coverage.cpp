@@ -107,7 +107,8 @@ Version ptx_isa_needed(const GpuCodeGroup& group, int sm) {
   return needed.value();
 }
 
-void advise_driver_for_ptx(Finding& finding, const Evidence& evidence, const Version& isa, int sm) {
+void advise_driver_for_ptx(Finding& finding, const Evidence& evidence, const Version& isa,
+                           std::string_view other_way) {
   const CudaRelease* toolkit = first_cuda_with_ptx(evidence.matrix, isa);
   if (toolkit == nullptr) return;
   finding.evidence.push_back(
@@ -116,7 +117,7 @@ void advise_driver_for_ptx(Finding& finding, const Evidence& evidence, const Ver
       oldest_supported_driver(evidence.snapshot.host, evidence.matrix, toolkit->version);
   if (branch == nullptr || finding.needs_plan) return;
   finding.fix = driver_change_fix(evidence.snapshot, evidence.matrix, *branch);
-  finding.fix.summary += fmt::format(" Or build it with code for sm_{}.", sm);
+  finding.fix.summary += fmt::format(" {}", other_way);
 }
 
 std::string target_names(std::span<const GpuTarget> targets) {

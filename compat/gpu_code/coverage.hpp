@@ -51,7 +51,9 @@ int sm_for_build(int sm, const Framework& framework);
 Version ptx_isa_needed(const GpuCodeGroup& group, int sm);
 
 /// Says which driver compiles that PTX, and makes it the fix unless the planner is to write one.
-void advise_driver_for_ptx(Finding& finding, const Evidence& evidence, const Version& isa, int sm);
+/// `other_way` is a sentence that follows it.
+void advise_driver_for_ptx(Finding& finding, const Evidence& evidence, const Version& isa,
+                           std::string_view other_way);
 
 /// "sm_80, compute_80".
 std::string target_names(std::span<const GpuTarget> targets);

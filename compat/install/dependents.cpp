@@ -43,9 +43,7 @@ bool pins_unknown_pytorch(const Requirement& requirement, const Matrix& matrix) 
       !is_satisfiable(requirement.specifiers) || std::ranges::none_of(releases, pins_it)) {
     return false;
   }
-  SpecifierSet listed(">=" + releases.front()->version.text());
-  listed.intersect(requirement.specifiers);
-  return !is_satisfiable(listed);
+  return !overlap(SpecifierSet(">=" + releases.front()->version.text()), requirement.specifiers);
 }
 
 }  // namespace
@@ -59,19 +57,16 @@ std::vector<ReleaseRun> release_runs(const Requirement& requirement,
   for (const Dependent& row : std::views::reverse(matrix.rows<Dependent>())) {
     if (row.package != requirement.name) continue;
     if (!row.extra.empty() && std::ranges::count(requirement.extras, row.extra) == 0) break;
-    SpecifierSet covered(">=" + row.from.text() + before_next);
-    covered.intersect(requirement.specifiers);
+    const SpecifierSet covered(">=" + row.from.text() + before_next);
     before_next = ",<" + row.from.text();
-    if (!is_satisfiable(covered) || (python && row.python_min > python)) continue;
+    if (!overlap(covered, requirement.specifiers) || (python && row.python_min > python)) continue;
     if (row.brings.empty()) break;
     runs.push_back({needs_of_row(row, requirement, python), row.releases});
     oldest_known = row.from;
     if (!requirement.url.empty()) return runs;
   }
   if (runs.empty()) return runs;
-  SpecifierSet older("<" + oldest_known.text());
-  older.intersect(requirement.specifiers);
-  if (is_satisfiable(older)) runs.emplace_back();
+  if (overlap(SpecifierSet("<" + oldest_known.text()), requirement.specifiers)) runs.emplace_back();
   return runs;
 }
 
@@ -79,8 +74,7 @@ const Requirement* unknown_pin_of_pytorch(const InstallRequest& request, const M
   if (request.locked || request.uninstall) return nullptr;
   const Requirement* found = nullptr;
   for (const Requirement& each : request.requirements) {
-    const bool is_pytorchs = each.name == "torch" || is_released_with(matrix, each.name, "torch");
-    if (is_pytorchs && each.specifiers.pinned()) return nullptr;
+    if (is_pytorch_or_companion(matrix, each.name) && each.specifiers.pinned()) return nullptr;
     if (pins_unknown_pytorch(each, matrix)) found = &each;
   }
   return found;

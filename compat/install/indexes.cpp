@@ -91,7 +91,7 @@ std::optional<Version> torch_of(const PackageRelease& release, const Matrix& mat
 
 /// Its wheels on PyTorch's indexes have a local label.
 bool is_labelled(const Matrix& matrix, const std::string& name) {
-  return name == "torch" || is_released_with(matrix, name, "torch");
+  return is_pytorch_or_companion(matrix, name);
 }
 
 /// xformers is on those for CUDA too, with no label.

@@ -340,7 +340,7 @@ class Installation {
   void install_wheels() {
     if (unknown_pin_of_pytorch(request_, matrix_) != nullptr) {
       std::erase_if(wanted_, [&](const Requirement& each) {
-        return each.name == "torch" || is_released_with(matrix_, each.name, "torch");
+        return is_pytorch_or_companion(matrix_, each.name);
       });
     } else {
       want_what_dependents_bring();

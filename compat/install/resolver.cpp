@@ -92,9 +92,8 @@ class Resolver {
     const bool is_listed_from_the_start = !framework_of_package(matrix_, asked.name).empty() ||
                                           record.companion == Companionship::released_together;
     if (!tries_unlisted_releases_ || is_listed_from_the_start) return;
-    SpecifierSet older("<" + releases.front()->version.text());
-    older.intersect(asked.specifiers);
-    if (is_satisfiable(older)) offers.emplace_back();
+    const SpecifierSet older("<" + releases.front()->version.text());
+    if (overlap(older, asked.specifiers)) offers.emplace_back();
   }
 
   /// A request that pins Triton or NVIDIA's wheels holds PyTorch at the release that pins the same.
@@ -106,9 +105,7 @@ class Resolver {
       const bool is_library =
           pin.name == "triton" || (is_default_build && pin.name.starts_with("nvidia-"));
       if (!is_library || !pin.marker.empty()) return false;
-      SpecifierSet both = required_of(*offer.release, pin.name);
-      both.intersect(pin.specifiers);
-      return !is_satisfiable(both);
+      return !overlap(required_of(*offer.release, pin.name), pin.specifiers);
     };
     return std::ranges::any_of(problem_.request.requirements, contradicts) ||
            std::ranges::any_of(problem_.constraints, contradicts);

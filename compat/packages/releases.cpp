@@ -31,11 +31,15 @@ std::vector<Version> python_minors(const SpecifierSet& allowed) {
   constexpr int most_minors = 30;
   std::vector<Version> minors;
   for (int minor = 0; minor < most_minors; ++minor) {
-    SpecifierSet within(fmt::format(">=3.{},<3.{}", minor, minor + 1));
-    within.intersect(allowed);
-    if (is_satisfiable(within)) minors.push_back(Version::from_parts({3, minor}));
+    const SpecifierSet within(fmt::format(">=3.{},<3.{}", minor, minor + 1));
+    if (overlap(within, allowed)) minors.push_back(Version::from_parts({3, minor}));
   }
   return minors;
+}
+
+bool overlap(SpecifierSet one, const SpecifierSet& other) {
+  one.intersect(other);
+  return is_satisfiable(one);
 }
 
 bool is_satisfiable(const SpecifierSet& specifiers) {

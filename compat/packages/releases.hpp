@@ -22,5 +22,7 @@ std::vector<Version> python_minors(const SpecifierSet& allowed);
 
 /// Whether some version meets every clause.
 bool is_satisfiable(const SpecifierSet& specifiers);
+/// Whether some version meets both.
+bool overlap(SpecifierSet one, const SpecifierSet& other);
 
 }  // namespace gpuvet

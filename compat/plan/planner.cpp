@@ -297,10 +297,7 @@ std::string clash_between(const Choice& one, const Choice& other, const Matrix& 
   const std::vector<Requirement> theirs = other.shared_requirements(matrix);
   for (const Requirement& ours : one.shared_requirements(matrix)) {
     for (const Requirement& their : theirs) {
-      if (ours.name != their.name) continue;
-      SpecifierSet both = ours.specifiers;
-      both.intersect(their.specifiers);
-      if (is_satisfiable(both)) continue;
+      if (ours.name != their.name || overlap(ours.specifiers, their.specifiers)) continue;
       return fmt::format("{} needs {}, and {} needs {}", title(one), ours.text(), title(other),
                          their.text());
     }

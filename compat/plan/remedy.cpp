@@ -209,6 +209,10 @@ class RemedyFinder {
     const Snapshot changed = after_change(evidence_.snapshot, remedy.change, evidence_.matrix);
     clear_leftovers(remedy.change, evidence_, {changed, evidence_.matrix, evidence_.question});
     honour_pins(remedy.change);
+    // It adds nothing to a sentence that says what to install.
+    if (std::ranges::count_if(sentences, [](auto& each) { return each.starts_with("Install "); }) >
+        1)
+      std::erase(sentences, "Install what is missing.");
     if (sentences.empty()) {
       sentences.emplace_back(
           "Remove the builds that nothing needs, and reinstall the others: they share files.");

@@ -81,7 +81,7 @@ bool GpuMentions::names_gpu_code(std::string_view address) const {
   if (const std::size_t owner = address.find(host); owner != std::string_view::npos)
     address.remove_prefix(address.find('/', owner + host.size()) + 1);
   return std::ranges::any_of((*this)(address), [&](const std::string& name) {
-    if (is_named_for_cuda(name)) return true;
+    if (matrix_ == nullptr || is_named_for_cuda(name)) return true;
     const std::string plain = normalise_package_name(name);
     // By custom, NAME-pytorch is a model that is written in PyTorch.
     return !plain.ends_with("-pytorch") &&

@@ -136,6 +136,10 @@ bool is_released_with(const Matrix& matrix, std::string_view package, std::strin
   return record.companion == Companionship::released_together && record.extends == framework;
 }
 
+bool is_pytorch_or_companion(const Matrix& matrix, std::string_view package) {
+  return package == "torch" || is_released_with(matrix, package, "torch");
+}
+
 std::string package_title(const Matrix& matrix, std::string_view name) {
   const PackageRecord* record = find_record(matrix, name);
   return record != nullptr ? record->title : std::string(name);

@@ -231,6 +231,7 @@ std::vector<const PackageRecord*> companions_of(const Matrix& matrix, std::strin
 
 /// Whether its makers publish `package` together with `framework`, as torchvision with PyTorch.
 bool is_released_with(const Matrix& matrix, std::string_view package, std::string_view framework);
+bool is_pytorch_or_companion(const Matrix& matrix, std::string_view package);
 
 /// How its makers spell it: "PyTorch" for "torch". A name with no record is returned as it is.
 std::string package_title(const Matrix& matrix, std::string_view name);

@@ -77,8 +77,11 @@ struct GpuBinary {
   std::optional<LibraryCandidate> carried_driver;
   /// The NVRTC that it has write machine code, if it never asks which GPUs that one knows.
   std::optional<Version> nvrtc;
+  /// The NVRTC that it has write PTX and nothing else, for the driver to compile.
+  std::optional<Version> nvrtc_for_ptx;
   GPUVET_FIELDS(package, file, cuda, missing_libraries, missing_symbols, gpu_code,
-                missing_system_libraries, size, triton_kernels, carried_driver, nvrtc)
+                missing_system_libraries, size, triton_kernels, carried_driver, nvrtc,
+                nvrtc_for_ptx)
 };
 
 GPUVET_ENUM(Backend, cuda, cpu, rocm, xpu);

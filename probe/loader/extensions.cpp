@@ -75,19 +75,23 @@ bool calls(const LoadedObject& object, std::string_view function) {
          std::ranges::count(object.facts->tables->imports(), function, &Import::name) > 0;
 }
 
-/// A file that asks what its NVRTC knows may have it write PTX for an older GPU instead.
-std::optional<Version> unquestioned_nvrtc(const Process& process, ObjectId id) {
+void note_nvrtc(const Process& process, ObjectId id, GpuBinary& extension) {
   const LoadedObject& object = process.objects()[id];
   for (const std::size_t need : object.needs) {
     const Request& request = process.requests()[need];
-    if (request.object && parse_library_name(request.name).stem == "libnvrtc" &&
-        calls(object, "nvrtcGetCUBIN") && !calls(object, "nvrtcVersion") &&
-        !calls(object, "nvrtcGetSupportedArchs")) {
-      return describe_library(process.search().tree(), process.objects()[*request.object].path)
-          .version.value;
+    if (!request.object || parse_library_name(request.name).stem != "libnvrtc") continue;
+    const std::optional<Version> nvrtc =
+        describe_library(process.search().tree(), process.objects()[*request.object].path)
+            .version.value;
+    if (calls(object, "nvrtcGetCUBIN")) {
+      // A file that asks what its NVRTC knows may have it write PTX for an older GPU instead.
+      if (!calls(object, "nvrtcVersion") && !calls(object, "nvrtcGetSupportedArchs"))
+        extension.nvrtc = nvrtc;
+    } else if (calls(object, "nvrtcGetPTX") && !calls(object, "nvrtcGetLTOIR") &&
+               (calls(object, "cuModuleLoadData") || calls(object, "cuModuleLoadDataEx"))) {
+      extension.nvrtc_for_ptx = nvrtc;
     }
   }
-  return std::nullopt;
 }
 
 /// Among the files that request `opening` brought in, a renamed libcuda whose cuInit is called.
@@ -169,7 +173,7 @@ std::set<std::string> probe_extension(LoadRun framework_run, GpuBinary& extensio
     if (counts) extension.missing_symbols.push_back({each.symbol, each.version, extension.file});
   }
   extension.carried_driver = renamed_driver(process, opening);
-  extension.nvrtc = unquestioned_nvrtc(process, *id);
+  note_nvrtc(process, *id, extension);
   return sort_needs(process, opening, extension);
 }
 

@@ -24,7 +24,8 @@ Finding too_new(const Evidence& evidence, const InstalledFramework& installed, c
     finding.severity = Severity::warn;
     finding.needs_plan = false;
   }
-  advise_driver_for_ptx(finding, evidence, needed, *gpu.sm);
+  advise_driver_for_ptx(finding, evidence, needed,
+                        fmt::format("Or build it with code for sm_{}.", *gpu.sm));
   return finding;
 }
 

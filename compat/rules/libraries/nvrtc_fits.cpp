@@ -3,13 +3,18 @@
 #include <algorithm>
 
 #include "compat/binaries/alternatives.hpp"
+#include "compat/fixes/dependencies.hpp"
 #include "compat/fixes/install_commands.hpp"
 #include "compat/gpu_code/coverage.hpp"
 #include "compat/host/driver_floor.hpp"
+#include "compat/libraries/libcuda.hpp"
 #include "compat/libraries/loaded.hpp"
 #include "compat/libraries/packages.hpp"
+#include "compat/packages/installed.hpp"
+#include "compat/packages/releases.hpp"
 #include "compat/rule.hpp"
 #include "model/matrix/cuda.hpp"
+#include "model/matrix/gpu_mentions.hpp"
 #include "model/matrix/gpus.hpp"
 #include "model/matrix/packages.hpp"
 #include "model/snapshot/library_name.hpp"
@@ -37,13 +42,50 @@ std::optional<Finding> misfit(const Evidence& evidence, const InstalledFramework
       fmt::format("driver {} cannot run", describe_driver(evidence.snapshot.host.driver)));
 }
 
-/// Only its source shows whether it has another way, so without a record this is a warning.
-std::optional<Finding> too_old_for_gpu(const Evidence& evidence, const GpuPackage& package) {
-  const std::vector<const GpuBinary*> essential = essential_binaries(parts_of(package, evidence));
-  if (package.use == Use::uncertain || !package.record->compiles_for.empty() || essential.empty())
+/// Empty unless a wheel supplies NVRTC, and every package that asks for it would take this release.
+std::string nvrtc_wheel_command(const Evidence& evidence, const GpuPackage& package,
+                                const Version& cuda) {
+  const std::string wheel = wheel_supplying(evidence.matrix, "libnvrtc.so", cuda).name;
+  if (package.environment == nullptr || find_package(*package.environment, wheel) == nullptr)
+    return "";
+  const SpecifierSet release(fmt::format("=={}.*", cuda.text()));
+  for (const Need& need : needs_in(*package.environment, evidence)) {
+    if (need.wanted.name == wheel && !overlap(release, need.wanted.specifiers)) return "";
+  }
+  return install_command(*package.environment, {wheel + release.text()});
+}
+
+std::optional<Finding> too_new_for_driver(const Evidence& evidence, const GpuPackage& package,
+                                          const GpuBinary& binary) {
+  if (!binary.nvrtc_for_ptx || binary.nvrtc_for_ptx->parts().size() < 2) return std::nullopt;
+  const Version nvrtc = binary.nvrtc_for_ptx->truncated(2);
+  const CudaRelease* release = nearest_cuda(evidence.matrix, nvrtc);
+  const std::optional<Version> newest = newest_ptx_isa(evidence, {});
+  if (release == nullptr || !newest || release->ptx_isa <= *newest ||
+      driver_is_too_old(evidence.snapshot, evidence.matrix, nvrtc)) {
     return std::nullopt;
-  const GpuBinary& binary = *essential.front();
-  if (!binary.nvrtc || binary.nvrtc->parts().size() < 2 || has_gpu_code(binary))
+  }
+  Finding finding = package.finding(
+      evidence, Cause::ptx_too_new,
+      fmt::format(
+          "{} compiles its kernels with CUDA {} to PTX that this driver cannot load (error 222)",
+          package.description(), nvrtc.text()),
+      binary);
+  finding.evidence.push_back(fmt::format("its PTX is {}, and the driver compiles up to {}",
+                                         release->ptx_isa.text(), newest->text()));
+  const Version& fitting = first_cuda_with_ptx(evidence.matrix, *newest)->version;
+  const std::string older = fmt::format("the NVRTC of CUDA {}.", fitting.text());
+  finding.fix = {"Use a newer driver, or " + older};
+  advise_driver_for_ptx(finding, evidence, release->ptx_isa, "Or give it " + older);
+  if (std::string command = nvrtc_wheel_command(evidence, package, fitting); !command.empty())
+    finding.fix = {"Install " + older, {std::move(command)}};
+  return finding;
+}
+
+/// Only its source shows whether it has another way, so without a record this is a warning.
+std::optional<Finding> too_old_for_gpu(const Evidence& evidence, const GpuPackage& package,
+                                       const GpuBinary& binary) {
+  if (!binary.nvrtc || binary.nvrtc->parts().size() < 2 || !package.record->compiles_for.empty())
     return std::nullopt;
   for (const Gpu* gpu : evidence.gpus()) {
     const Architecture* architecture =
@@ -66,8 +108,14 @@ std::optional<Finding> too_old_for_gpu(const Evidence& evidence, const GpuPackag
 std::vector<Finding> judge_nvrtc_fits(const Evidence& evidence) {
   std::vector<Finding> findings;
   for (const GpuPackage& package : gpu_packages(evidence)) {
-    if (std::optional<Finding> finding = too_old_for_gpu(evidence, package))
-      findings.push_back(std::move(*finding));
+    const std::vector<const GpuBinary*> essential = essential_binaries(parts_of(package, evidence));
+    // Beside kernels that were compiled beforehand, NVRTC may serve one feature.
+    if (essential.empty() || has_gpu_code(*essential.front())) continue;
+    if (package.use == Use::uncertain && !is_named_for_cuda(package.name)) continue;
+    for (const auto judge : {too_new_for_driver, too_old_for_gpu}) {
+      if (std::optional<Finding> finding = judge(evidence, package, *essential.front()))
+        findings.push_back(std::move(*finding));
+    }
   }
   for (const InstalledFramework& installed : evidence.frameworks()) {
     const Fact<Version>& cuda = installed.framework.cuda;
@@ -101,13 +149,16 @@ std::vector<Finding> judge_nvrtc_fits(const Evidence& evidence) {
 Rule nvrtc_fits() {
   return {
       .id = "nvrtc-fits",
-      .causes = {Cause::driver_too_old, Cause::gpu_unsupported},
+      .causes = {Cause::driver_too_old, Cause::gpu_unsupported, Cause::ptx_too_new},
       .summary =
           "The NVRTC that a framework or package finds can compile for the GPU and the driver.",
       .reason =
           "CuPy 14 takes the newest NVRTC that it finds, so its build for CUDA 12 compiles "
-          "with a system's CUDA 13. A wheel that carries an NVRTC cannot compile for later GPUs.",
-      .sources = {"pkg:pypi/cupy-cuda12x@14.3.0", "pkg:pypi/cuda-pathfinder@1.10.2"},
+          "with a system's CUDA 13. A wheel that carries an NVRTC cannot compile for later GPUs. "
+          "A program that has NVRTC write only PTX, as OpenMM does, needs a driver as new as that "
+          "NVRTC.",
+      .sources = {"pkg:pypi/cupy-cuda12x@14.3.0", "pkg:pypi/cuda-pathfinder@1.10.2",
+                  "https://github.com/openmm/openmm/issues/3598"},
       .judge = judge_nvrtc_fits};
 }
 

@@ -79,18 +79,30 @@ std::vector<std::string> libraries_lacked(const Matrix& matrix, const GpuPackage
   return libraries;
 }
 
+/// Whether the framework's Python opens the wheel of `library`, or of another that it supplies.
+bool preloads(const PackageRecord& record, const LibraryPackage& library) {
+  const auto is_of_it = [&](const std::string& file) {
+    return matches_any(library.libraries, parse_library_name(file).stem);
+  };
+  return std::ranges::any_of(record.load_steps, [&](const auto& step) {
+    return std::ranges::any_of(step.second.wheels, is_of_it);
+  });
+}
+
 /// The framework whose import loads all of `libraries` from NVIDIA's wheels, or null.
 const Framework* framework_that_loads(const Matrix& matrix, const GpuPackage& package,
                                       const GpuBinary& binary,
                                       const std::vector<std::string>& libraries) {
   if (package.environment == nullptr || links_its_framework(package, binary)) return nullptr;
   for (const Framework& framework : package.environment->frameworks) {
+    const PackageRecord& record = record_named(matrix, framework.name);
     const auto is_brought = [&](const std::string& library) {
       const std::string wheel = wheel_supplying(matrix, library, binary.cuda.value).name;
-      return find_package(*package.environment, wheel) != nullptr;
+      return find_package(*package.environment, wheel) != nullptr &&
+             preloads(record, *find_library_package(matrix, library));
     };
-    if (record_named(matrix, framework.name).shares_libraries && framework.cuda.is_present() &&
-        binary.cuda.is_present() && framework.cuda->part(0) == binary.cuda->part(0) &&
+    if (record.shares_libraries && framework.cuda.is_present() && binary.cuda.is_present() &&
+        framework.cuda->part(0) == binary.cuda->part(0) &&
         std::ranges::all_of(libraries, is_brought)) {
       return &framework;
     }

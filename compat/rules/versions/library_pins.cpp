@@ -47,9 +47,7 @@ std::optional<Finding> first_clash(const std::vector<Pin>& pins, const Matrix& m
   for (auto one = pins.begin(); one != pins.end() && one->asker != nullptr; ++one) {
     for (auto other = one + 1; other != pins.end(); ++other) {
       if (one->wanted.name != other->wanted.name) continue;
-      SpecifierSet both = one->wanted.specifiers;
-      both.intersect(other->wanted.specifiers);
-      if (is_satisfiable(both)) continue;
+      if (overlap(one->wanted.specifiers, other->wanted.specifiers)) continue;
       Finding finding{.cause = Cause::package_conflict,
                       .summary = one->text() + ", but " + other->text(),
                       .fix = {fmt::format("Drop the pin on {}.", other->wanted.name)},

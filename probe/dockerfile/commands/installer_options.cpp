@@ -4,6 +4,7 @@
 #include <array>
 
 #include "support/error.hpp"
+#include "support/words.hpp"
 
 namespace gpuvet {
 namespace {
@@ -60,9 +61,13 @@ bool apply_step_options(const BuildStep& step, const InstallerOptions& options,
   const auto from_that_index = [](const Requirement& each) {
     return each.name.starts_with("torch");
   };
+  // An extension such as torch-scatter leaves an installed PyTorch as it is.
+  const bool may_replace_pytorch = std::ranges::any_of(request.requirements, [](auto& each) {
+    return is_one_of(each.name, "torch torchvision torchaudio");
+  });
   if (std::erase_if(request.requirements, from_that_index) == 0) return false;
   step.unresolved("which build of PyTorch this installs is decided only when it runs");
-  return true;
+  return may_replace_pytorch;
 }
 
 }  // namespace gpuvet

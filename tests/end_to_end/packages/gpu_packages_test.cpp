@@ -81,6 +81,14 @@ TEST_F(GpuPackages, MayHoldKernelsForSomeGpusAlone) {
   EXPECT_EQ(faults("B200"), "fail gpu-unsupported");
 }
 
+TEST_F(GpuPackages, AreJudgedByTheirMainFileWhereATinyOneNeedsANewerDriver) {
+  const ElfSpec large{.sections = {{".rodata", std::string(900'000, 'x')}}};
+  wheel("tensor", {{"tensor/core.so", kernels({{"sm_75", "sm_80", "sm_90"}}, large)},
+                   {"tensor/cluster.so", kernels({{"compute_52@8.8"}})}});
+  EXPECT_EQ(faults("A100", "550"), "");
+  EXPECT_EQ(faults("V100", "550"), "fail gpu-unsupported");
+}
+
 TEST_F(GpuPackages, ThatCameAsADependencyDoNotFailTheStack) {
   wheel("serve", {{"serve/core.so", kernels({{"sm_75", "sm_80", "sm_90", "sm_100"}})}}, "extra");
   wheel("extra", {{"extra/ops.so", kernels({{"sm_80", "sm_90"}})}});

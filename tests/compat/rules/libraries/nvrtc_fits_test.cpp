@@ -47,5 +47,25 @@ TEST(NvrtcFits, OneThatIsOlderThanTheGpuIsAWarningForAPackageWithNoKernels) {
   EXPECT_THAT(findings_of("nvrtc-fits", snapshot), ::testing::IsEmpty());
 }
 
+TEST(NvrtcFits, OneThatWritesOnlyPtxMustBeNoNewerThanTheDriver) {
+  Snapshot snapshot = healthy_stack();
+  std::vector<GpuBinary>& binaries = snapshot.software.environments.at(0).binaries;
+  binaries = {{.package = "md", .file = "/site/libmd.so", .nvrtc_for_ptx = Version("13.0")}};
+  EXPECT_THAT(findings_of("nvrtc-fits", snapshot), ::testing::IsEmpty());
+  binaries[0].nvrtc_for_ptx = Version("13.1");
+  const Finding finding = findings_of("nvrtc-fits", snapshot).at(0);
+  EXPECT_EQ(finding.cause, Cause::ptx_too_new);
+  EXPECT_EQ(finding.severity, Severity::fail);
+  EXPECT_THAT(finding.fix.summary, ::testing::HasSubstr("the NVRTC of CUDA 13.0"));
+
+  std::vector<Package>& packages = snapshot.software.environments[0].packages;
+  packages = {{.name = "nvidia-cuda-nvrtc", .version = "13.1.80"},
+              {.name = "md", .version = "1", .requirements = {"nvidia-cuda-nvrtc>=13"}}};
+  const auto installs_it = ::testing::Contains(::testing::HasSubstr("nvidia-cuda-nvrtc==13.0.*"));
+  EXPECT_THAT(findings_of("nvrtc-fits", snapshot).at(0).fix.commands, installs_it);
+  packages[1].requirements = {"nvidia-cuda-nvrtc>=13.1"};
+  EXPECT_THAT(findings_of("nvrtc-fits", snapshot).at(0).fix.commands, ::testing::Not(installs_it));
+}
+
 }  // namespace
 }  // namespace gpuvet::testing
