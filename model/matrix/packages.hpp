@@ -178,6 +178,9 @@ struct PackageRecord : Sourced {
   LibraryOrigin libraries = LibraryOrigin::system;
   /// Importing it first puts its CUDA libraries in reach of other frameworks.
   bool shares_libraries = false;
+  /// Where it has NVRTC write machine code for every kernel: the variable that asks for PTX
+  /// instead.
+  std::string ptx_variable;
   /// A build serves one minor release of CUDA, and not its whole major.
   bool tied_to_cuda_minor = false;
   /// Each CUDA major has a distribution of its own, and conda has one build for it.
@@ -200,9 +203,9 @@ struct PackageRecord : Sourced {
   GPUVET_FIELDS(name, title, kind, order, aliases, distributions, plugins, default_plugin_cuda,
                 related, rivals, majors_coexist, backends, files, extends, companion,
                 run_time_tools, binaries, compiles_for, installed, cpu_releases, releases, cudnn,
-                libraries, shares_libraries, tied_to_cuda_minor, distribution_per_cuda,
-                defaults_to_newest_cuda, same_targets_on_arm, falls_back_to_cpu, without_cuda,
-                load_orders, load_steps, check)
+                libraries, shares_libraries, ptx_variable, tied_to_cuda_minor,
+                distribution_per_cuda, defaults_to_newest_cuda, same_targets_on_arm,
+                falls_back_to_cpu, without_cuda, load_orders, load_steps, check)
 };
 
 /// Fills in the defaults of `title` and `distributions`.

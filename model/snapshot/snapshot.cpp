@@ -74,6 +74,7 @@ bool is_recorded_variable(std::string_view name) {
                                        "CUDA_PATH_V*",
                                        "CUDA_VERSION",
                                        "CUDA_VISIBLE_DEVICES",
+                                       "CUPY_COMPILE_WITH_PTX",
                                        "CUDNN_PATH",
                                        "GLIBC_TUNABLES",
                                        "JAX_PLATFORMS",

@@ -105,6 +105,49 @@ std::optional<Finding> too_old_for_gpu(const Evidence& evidence, const GpuPackag
   return std::nullopt;
 }
 
+/// The NVRTC that a framework will load; where its files were not read, the last of its CUDA.
+const CudaRelease* nvrtc_of(const Framework& framework, const Matrix& matrix) {
+  for (const NeededLibrary& library : libraries_of(framework)) {
+    if (parse_library_name(library.name).stem != "libnvrtc") continue;
+    const LibraryCandidate* copy = library.winner();
+    const bool has_minor =
+        copy != nullptr && copy->version.is_present() && copy->version->parts().size() > 1;
+    return has_minor ? nearest_cuda(matrix, *copy->version) : nullptr;
+  }
+  const CudaRelease* last = nullptr;
+  for (const CudaRelease& release : matrix.rows<CudaRelease>()) {
+    if (framework.cuda.is_present() && release.version.part(0) == framework.cuda->part(0))
+      last = &release;
+  }
+  return last;
+}
+
+/// It asks for the newest GPU that its NVRTC knows, whose machine code no later generation runs.
+std::optional<Finding> writes_stale_code(const Evidence& evidence,
+                                         const InstalledFramework& installed) {
+  const std::string& variable = installed.record.ptx_variable;
+  const CudaRelease* nvrtc = nvrtc_of(installed.framework, evidence.matrix);
+  const std::string* setting = evidence.snapshot.environment.find(variable);
+  if (variable.empty() || (setting != nullptr && *setting == "1") || nvrtc == nullptr ||
+      nvrtc->sm.empty() || nvrtc->version < Version("11.1")) {
+    return std::nullopt;
+  }
+  for (const Gpu* gpu : distinct_gpus(evidence)) {
+    const Architecture* architecture = find_architecture(evidence.matrix, *gpu->sm);
+    if (architecture == nullptr || std::ranges::max(nvrtc->sm) / 10 >= *gpu->sm / 10) continue;
+    Finding finding =
+        library_finding(installed, Cause::gpu_unsupported,
+                        fmt::format("will compile its kernels with CUDA {}, which does not know {}",
+                                    nvrtc->version.text(), describe_target(*gpu)));
+    const Version& needed = architecture->first_cuda;
+    finding.evidence.push_back(fmt::format("{}=1 has the driver compile them instead", variable));
+    finding.fix = {fmt::format("Give it the NVRTC of CUDA {} or later.", needed.text())};
+    finding.needs_plan = needed.part(0) > nvrtc->version.part(0);
+    return finding;
+  }
+  return std::nullopt;
+}
+
 std::vector<Finding> judge_nvrtc_fits(const Evidence& evidence) {
   std::vector<Finding> findings;
   for (const GpuPackage& package : gpu_packages(evidence)) {
@@ -118,6 +161,8 @@ std::vector<Finding> judge_nvrtc_fits(const Evidence& evidence) {
     }
   }
   for (const InstalledFramework& installed : evidence.frameworks()) {
+    if (std::optional<Finding> finding = writes_stale_code(evidence, installed))
+      findings.push_back(std::move(*finding));
     const Fact<Version>& cuda = installed.framework.cuda;
     for (const NeededLibrary& library : libraries_of(installed.framework)) {
       const auto [stem, nvrtc] = parse_library_name(library.name);
@@ -154,10 +199,12 @@ Rule nvrtc_fits() {
           "The NVRTC that a framework or package finds can compile for the GPU and the driver.",
       .reason =
           "CuPy 14 takes the newest NVRTC that it finds, so its build for CUDA 12 compiles "
-          "with a system's CUDA 13. A wheel that carries an NVRTC cannot compile for later GPUs. "
+          "with a system's CUDA 13. With an NVRTC that is older than the GPU, CuPy writes machine "
+          "code that does not load. A wheel that carries an NVRTC cannot compile for later GPUs. "
           "A program that has NVRTC write only PTX, as OpenMM does, needs a driver as new as that "
           "NVRTC.",
       .sources = {"pkg:pypi/cupy-cuda12x@14.3.0", "pkg:pypi/cuda-pathfinder@1.10.2",
+                  "https://github.com/cupy/cupy/issues/9121",
                   "https://github.com/openmm/openmm/issues/3598"},
       .judge = judge_nvrtc_fits};
 }

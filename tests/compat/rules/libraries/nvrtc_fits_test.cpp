@@ -36,6 +36,21 @@ TEST(NvrtcFits, OneOfALaterCudaNeedsThatCudasDriverAndGpus) {
   EXPECT_EQ(findings_of("nvrtc-fits", snapshot).at(0).cause, Cause::gpu_unsupported);
 }
 
+TEST(NvrtcFits, CupyNeedsOneThatKnowsTheGpusGeneration) {
+  const auto failures = [](const char* nvrtc, int sm, const char* with_ptx = "") {
+    Snapshot snapshot = cupy_with("libnvrtc.so.12", "580.95.05", "13.0");
+    Framework& cupy = snapshot.software.environments[0].frameworks[0];
+    cupy.libraries.value->at(0).candidates[0].version = seen(Version(nvrtc));
+    first_gpu(snapshot).sm = seen(sm);
+    snapshot.environment.variables["CUPY_COMPILE_WITH_PTX"] = with_ptx;
+    return findings_of("nvrtc-fits", snapshot).size();
+  };
+  EXPECT_EQ(failures("12.6", 120), 1U);
+  EXPECT_EQ(failures("12.6", 120, "1"), 0U);
+  EXPECT_EQ(failures("12.6", 90), 0U);
+  EXPECT_EQ(failures("12.8", 120), 0U);
+}
+
 TEST(NvrtcFits, OneThatIsOlderThanTheGpuIsAWarningForAPackageWithNoKernels) {
   Snapshot snapshot = healthy_stack();
   std::vector<GpuBinary>& binaries = snapshot.software.environments.at(0).binaries;
