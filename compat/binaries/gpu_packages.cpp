@@ -58,7 +58,8 @@ std::int64_t amount_of_code(const GpuPackage& package, const Matrix& matrix) {
   }
   std::int64_t most = 0;
   for (const GpuBinary* binary : package.binaries) {
-    if (has_gpu_code(*binary)) most = std::max(most, binary->size);
+    const bool compiles_kernels = binary->nvrtc || binary->nvrtc_for_ptx;
+    if (has_gpu_code(*binary) || compiles_kernels) most = std::max(most, binary->size);
   }
   return most;
 }

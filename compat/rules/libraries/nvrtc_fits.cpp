@@ -14,7 +14,6 @@
 #include "compat/packages/releases.hpp"
 #include "compat/rule.hpp"
 #include "model/matrix/cuda.hpp"
-#include "model/matrix/gpu_mentions.hpp"
 #include "model/matrix/gpus.hpp"
 #include "model/matrix/packages.hpp"
 #include "model/snapshot/library_name.hpp"
@@ -153,8 +152,8 @@ std::vector<Finding> judge_nvrtc_fits(const Evidence& evidence) {
   for (const GpuPackage& package : gpu_packages(evidence)) {
     const std::vector<const GpuBinary*> essential = essential_binaries(parts_of(package, evidence));
     // Beside kernels that were compiled beforehand, NVRTC may serve one feature.
-    if (essential.empty() || has_gpu_code(*essential.front())) continue;
-    if (package.use == Use::uncertain && !is_named_for_cuda(package.name)) continue;
+    if (package.use == Use::uncertain || essential.empty() || has_gpu_code(*essential.front()))
+      continue;
     for (const auto judge : {too_new_for_driver, too_old_for_gpu}) {
       if (std::optional<Finding> finding = judge(evidence, package, *essential.front()))
         findings.push_back(std::move(*finding));
