@@ -79,7 +79,9 @@ struct GpuCode {
   std::vector<GpuCodeGroup> ptx_text;
   /// The CUDA major below which its bindings refuse a driver.
   std::optional<int> bindings_cuda;
-  GPUVET_FIELDS(groups, counts, damage, cubin_format, ptx_text, bindings_cuda)
+  /// The newest CUDA major that a cubin names as its compiler's. A compressed one is not read.
+  std::optional<int> compiler_cuda;
+  GPUVET_FIELDS(groups, counts, damage, cubin_format, ptx_text, bindings_cuda, compiler_cuda)
 };
 
 /// An undefined symbol that is not weak. Its text belongs to the tables that it came from.

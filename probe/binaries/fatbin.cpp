@@ -5,6 +5,7 @@
 
 #include "probe/binaries/fatbin.hpp"
 
+#include <elf.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -78,7 +79,21 @@ struct Fatbin {
   std::vector<TargetKey> keys;
   bool holds_code = false;
   std::optional<int> cubin_format;
+  std::optional<int> compiler_cuda;
 };
+
+/// Before CUDA 13's format, a cubin has its toolkit in place of ELF's version: 129 for 12.9.
+std::optional<int> compiler_of(const EntryHeader& entry, std::string_view payload) {
+  constexpr int abi_with_toolkit = 7;
+  constexpr std::uint32_t highest_toolkit = 139;
+  if (entry.kind != cubin_entry || entry.compressed_size != 0) return std::nullopt;
+  const std::optional elf = record_at<Elf64_Ehdr>(payload, 0);
+  if (!elf || !starts_like_elf(payload) || elf->e_ident[EI_ABIVERSION] != abi_with_toolkit ||
+      elf->e_version > highest_toolkit) {
+    return std::nullopt;
+  }
+  return elf->e_version / 10;
+}
 
 /// When nvcc links, it adds a cubin with no functions for its default architecture. That one says
 /// nothing of what the file runs on.
@@ -106,8 +121,9 @@ std::optional<Fatbin> read_entries(std::string_view entries) {
       fatbin.keys.push_back(key_of(*entry));
       if (entry->kind == cubin_entry && entry->architecture < first_with_early_format)
         fatbin.cubin_format = entry->minor_version;
-      is_empty_for[entry->architecture] |=
-          is_empty_cubin(*entry, slice(entries, entry->header_size, entry->payload_size));
+      const std::string_view payload = slice(entries, entry->header_size, entry->payload_size);
+      is_empty_for[entry->architecture] |= is_empty_cubin(*entry, payload);
+      fatbin.compiler_cuda = std::max(fatbin.compiler_cuda, compiler_of(*entry, payload));
     }
     entries.remove_prefix(entry->header_size + entry->payload_size);
   }
@@ -164,6 +180,7 @@ GpuCode read_fatbins(std::string_view section) {
     if (fatbin->holds_code) ++fatbins[keys];
     if (const std::optional<int> format = fatbin->cubin_format; format && fatbin->holds_code)
       code.cubin_format = std::min(*format, code.cubin_format.value_or(*format));
+    code.compiler_cuda = std::max(code.compiler_cuda, fatbin->compiler_cuda);
     offset = (start + header->entries_size + alignment - 1) / alignment * alignment;
   }
 

@@ -36,6 +36,8 @@ Fact<Version> cuda_by_code(const GpuCode& code, const Matrix& matrix) {
     if (major.first_cubin_format && code.cubin_format >= major.first_cubin_format)
       at_least(Version::from_parts({major.cuda}), "the format of its GPU code");
   }
+  if (code.compiler_cuda)
+    at_least(Version::from_parts({*code.compiler_cuda}), "the header of its GPU code");
   if (code.bindings_cuda)
     at_least(Version::from_parts({*code.bindings_cuda}), "its bindings of the driver");
   const std::vector<CudaRelease>& releases = matrix.rows<CudaRelease>();

@@ -110,6 +110,19 @@ TEST_F(GpuPackages, NeedTheDriverOfTheirCudaEvenIfItIsLinkedStatically) {
   EXPECT_EQ(faults("A100", "580"), "");
 }
 
+TEST_F(GpuPackages, NeedTheDriverOfTheCudaThatTheirCubinsName) {
+  const auto faults_with = [&](char toolkit) {
+    std::string cubin = std::string(ELFMAG) + std::string(60, '\0');
+    cubin[EI_ABIVERSION] = 7;
+    cubin[offsetof(Elf64_Ehdr, e_version)] = toolkit;
+    wheel("sketch", {{"sketch/ops.so",
+                      write_elf({.sections = {{".nv_fatbin", write_fatbin({"sm_75"}, cubin)}}})}});
+    return faults("T4", "470");
+  };
+  EXPECT_EQ(faults_with(118), "");
+  EXPECT_EQ(faults_with(124), "fail driver-too-old");
+}
+
 TEST_F(GpuPackages, ThatRequireABuildForEachCudaUseOnlyOne) {
   wheel("link_cu12", {{"link_cu12/ops.so", kernels({{"sm_80", "compute_80@8.4"}})}});
   wheel("link_cu13", {{"link_cu13/ops.so", kernels({{"sm_80", "compute_80@9.0"}})}});
