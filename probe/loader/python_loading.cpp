@@ -32,6 +32,16 @@ bool may_name(const FileTree& tree, const WheelFiles& wheel, std::string_view te
          !wheel.python_file_with(tree, text).empty();
 }
 
+/// A package may keep the names of what it opens in a table beside its code.
+bool lists_in_data(const FileTree& tree, const WheelFiles& wheel, const std::string& library) {
+  std::vector<std::string_view> files = wheel.paths_with(".json,");
+  files.resize(std::min(files.size(), most_python_files_read));
+  return std::ranges::any_of(files, [&](std::string_view file) {
+    return !contains(file, ".dist-info/") &&
+           contains(tree.text(join_path(wheel.site, file)).value_or(""), library);
+  });
+}
+
 }  // namespace
 
 const std::map<std::string, WheelFiles>& PythonLoading::wheels() {
@@ -107,7 +117,8 @@ bool PythonLoading::may_open_nvidia_wheels(const std::string& package, const std
     const std::optional<std::string> text = tree_.text(join_path(wheel->second.site, file));
     if (!text) return true;
     const std::string code = without_remarks(*text);
-    opens = opens || opens_library(code, library);
+    opens = opens || opens_library(code, library) ||
+            (opens_library(code, "") && lists_in_data(tree_, wheel->second, library));
     searches = searches || searches_folders(code);
     if ((opens && searches) || names_nvidia_folder(code, package) || contains(code, "pathfinder") ||
         contains(code, "LD_LIBRARY_PATH") || imports_opener(code, package, library)) {

@@ -15,6 +15,15 @@ from collections import Counter
 from pathlib import Path
 
 
+DRIVER_START = """
+import ctypes, time
+start = time.perf_counter()
+status = ctypes.CDLL("libcuda.so.1").cuInit(0)
+assert status == 0
+print(time.perf_counter() - start)
+"""
+
+
 def run(command):
     """Returns the wall seconds, the CPU seconds and the standard output."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -43,6 +52,18 @@ def compare(title, ours, baseline, rounds):
             flush=True,
         )
     return outputs
+
+
+def report_driver_start(rounds):
+    """The doctor must wait for cuInit, so no doctor is quicker than that call alone."""
+    runs = [
+        subprocess.run(
+            [sys.executable, "-c", DRIVER_START], capture_output=True, text=True, check=False
+        )
+        for _ in range(5 * rounds)
+    ]
+    if seconds := [float(each.stdout) for each in runs if each.returncode == 0]:
+        print(f"cuInit alone: {statistics.median(seconds) * 1e3:.1f} ms")
 
 
 def main():
@@ -75,6 +96,7 @@ def main():
         [given.prefix / "bin/python", "-m", "torch.utils.collect_env"],
         given.rounds,
     )
+    report_driver_start(given.rounds)
 
 
 if __name__ == "__main__":

@@ -16,17 +16,14 @@ namespace {
 constexpr std::string_view plain_programs =
     // The shell's own
     ": true false set shopt trap umask ulimit alias unalias exit return break continue wait sleep "
-    "read local declare readonly typeset shift popd deactivate let getopts pwd kill export "
-    "compgen "
+    "read local declare readonly typeset shift popd deactivate let getopts pwd kill export compgen "
     // Files and text
     "echo printf cat tee mkdir rmdir rm unlink ln cp mv touch chmod chown chgrp setfacl install ls "
-    "du df stat file tree readlink realpath dirname basename mktemp mkfifo truncate sync sed "
-    "awk gawk cut tr sort uniq head tail wc diff cmp paste comm seq yes date expr jq yq envsubst "
+    "du df stat file tree readlink realpath dirname basename mktemp mkfifo truncate sync sed awk "
+    "gawk cut tr sort uniq head tail wc diff cmp paste comm seq yes date expr jq yq envsubst "
     "dos2unix iconv base64 md5sum sha1sum sha256sum sha512sum shasum gzip gunzip zcat bzip2 xz "
-    "zstd "
-    "bunzip2 unxz pigz rar unrar shyaml pv split shuf tac od xxd bc zip strip strings ldd readelf "
-    "objdump "
-    "patch rsync egrep fgrep whereis tput clear "
+    "zstd bunzip2 unxz pigz rar unrar shyaml pv split shuf tac od xxd bc zip strip strings ldd "
+    "readelf objdump patch rsync egrep fgrep whereis tput clear "
     // Users and the system's settings
     "useradd userdel usermod adduser deluser groupadd groupdel groupmod addgroup delgroup gpasswd "
     "passwd chpasswd chsh id whoami groups getent uname arch nproc hostname printenv free lscpu "
@@ -34,8 +31,8 @@ constexpr std::string_view plain_programs =
     "update-alternatives alternatives update-ca-certificates update-ca-trust ldconfig fc-cache "
     "setcap systemctl service crontab unminimize ps pkill killall nc ping ip lspci mandb chattr "
     "timedatectl systemd-machine-id-setup dbus-uuidgen a2enmod a2ensite sshd nginx visudo "
-    "_dockerfile_initialize_user_accounts.sh _dockerfile_setup_root_prefix.sh "
-    "fix-permissions update-mime-database update-desktop-database "
+    "_dockerfile_initialize_user_accounts.sh _dockerfile_setup_root_prefix.sh fix-permissions "
+    "update-mime-database update-desktop-database "
     // Keys, repositories and downloads
     "apt-key apt-mark apt-cache add-apt-repository apt-add-repository dpkg-query dpkg-divert "
     "dpkg-architecture yum-config-manager gpg gpg2 gpgconf openssl ssh-keygen ssh-keyscan git "
@@ -43,19 +40,15 @@ constexpr std::string_view plain_programs =
     "scp svn "
     // Tools that only report, check or set themselves up
     "ffmpeg ffprobe ccache sccache pytest ruff black flake8 mypy pre-commit jupyter playwright "
-    "wheel conda-pack conda-unpack fnm volta "
-    "pyenv nvm rustup corepack pybabel django-admin flask pip-compile protoc swig cython "
-    "update-pciids msgfmt nvprune cuobjdump code-server wandb jupyter-lab jupyter-notebook "
-    "nbstripout isort "
-    "direnv tmux "
-    "vim";
+    "wheel conda-pack conda-unpack fnm volta pyenv nvm rustup corepack pybabel django-admin flask "
+    "pip-compile protoc swig cython update-pciids msgfmt nvprune cuobjdump code-server wandb "
+    "jupyter-lab jupyter-notebook nbstripout isort direnv tmux vim";
 
 /// Other languages' tools, compilers and unpackers: they bring GPU code only if told to.
 constexpr std::string_view general_tools =
     "npm npx yarn pnpm bun node deno go cargo rustc mvn gradle java gem bundle composer php apk "
-    "clang clang++ autoreconf autoconf automake libtoolize pkg-config "
-    "configure "
-    "tar unzip 7z dpkg dpkg-deb rpm pipx";
+    "clang clang++ autoreconf autoconf automake libtoolize pkg-config configure tar unzip 7z dpkg "
+    "dpkg-deb rpm pipx";
 
 /// They look for nvcc by themselves.
 constexpr std::string_view build_generators = "cmake meson";

@@ -213,6 +213,18 @@ TEST_F(GpuPackages, NeedTheCudaLibrariesThatTheyLink) {
   EXPECT_EQ(faults("A100"), "");
 }
 
+TEST_F(GpuPackages, MayOpenTheLibrariesThatATableOfTheirsNames) {
+  root.write(site + "/nvidia/cuda_runtime/lib/libcudart.so.12", write_elf({}));
+  const auto faults_with = [&](const std::string& table) {
+    wheel("index", {{"index/ops.so", kernels({{"sm_80"}}, {.needed = {"libcudart.so.12"}})},
+                    {"index/__init__.py", "for file in distribution(name).files: CDLL(file)"},
+                    {"index/preload.json", table}});
+    return faults("A100");
+  };
+  EXPECT_EQ(faults_with(R"(["libcudart.so.12"])"), "");
+  EXPECT_EQ(faults_with(R"(["libgomp.so.1"])"), "fail library-missing");
+}
+
 TEST_F(GpuPackages, NeedWhatEveryModuleThatLeadsToTheirKernelsNeeds) {
   const auto module = [](const std::string& name, const std::vector<std::string>& needed) {
     return write_elf({.needed = needed, .rpath = "$ORIGIN/lib", .exports = {{"PyInit_" + name}}});
