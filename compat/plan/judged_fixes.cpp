@@ -10,6 +10,7 @@
 #include "compat/plan/planned_fix.hpp"
 #include "compat/plan/remedy.hpp"
 #include "model/matrix/packages.hpp"
+#include "support/text.hpp"
 #include "support/wording.hpp"
 
 namespace gpuvet {
@@ -35,7 +36,8 @@ Fix remedy_as_fix(const Remedy& remedy, const Finding& finding, const Fix& own,
     const Package* package = find_package(environment, name);
     return package != nullptr && is_yet_to_install(environment, *package);
   });
-  Fix fix{join_present({remedy.summary, other_way(finding, own)}, " "),
+  const bool is_included = contains(remedy.summary, own.summary);
+  Fix fix{join_present({remedy.summary, is_included ? "" : other_way(finding, own)}, " "),
           commands_for(change, environment)};
   if (fix.commands == own.commands) return own;
   // A library may need its folder on the search path as well as its wheel.

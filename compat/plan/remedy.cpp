@@ -8,6 +8,7 @@
 #include "compat/host/usable_gpus.hpp"
 #include "model/matrix/packages.hpp"
 #include "model/snapshot/cuda_suffix.hpp"
+#include "support/text.hpp"
 #include "support/wording.hpp"
 
 namespace gpuvet {
@@ -46,7 +47,9 @@ bool mends_itself(const Finding& fault) {
     return fault.rule == "overlapping-frameworks" ||
            (fault.severity == Severity::warn && fault.rule != "overlapping-libraries");
   }
-  return !fault.needs_plan && fault.cause != extension_mismatch && fault.cause != driver_too_old;
+  // Where only a stray NVRTC is too new for the driver, the framework can stay.
+  return !fault.needs_plan && fault.cause != extension_mismatch &&
+         (fault.cause != driver_too_old || fault.rule == "nvrtc-fits");
 }
 
 /// Another release of that package may well lack the same library, so it calls for no move.
@@ -209,9 +212,9 @@ class RemedyFinder {
     const Snapshot changed = after_change(evidence_.snapshot, remedy.change, evidence_.matrix);
     clear_leftovers(remedy.change, evidence_, {changed, evidence_.matrix, evidence_.question});
     honour_pins(remedy.change);
-    // It adds nothing to a sentence that says what to install.
-    if (std::ranges::count_if(sentences, [](auto& each) { return each.starts_with("Install "); }) >
-        1)
+    // A framework's sentence adds nothing to a package's that says what is missing.
+    if (std::ranges::any_of(sentences,
+                            [](auto& each) { return contains(each, "NVIDIA's wheels"); }))
       std::erase(sentences, "Install what is missing.");
     if (sentences.empty()) {
       sentences.emplace_back(

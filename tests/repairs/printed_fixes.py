@@ -27,6 +27,7 @@ EXPECTED = [
     ("jax13-beside-torch12", "H100@580", [r"jax\[cuda12\]|torch==2\.\d+\.\d+"], []),
     ("bitsandbytes-stale", "H100@580", [r"bitsandbytes==0\.5"], ["uninstall"]),
     ("gpt4all", "A100@580", ["nvidia-cublas-cu11", r"LD_LIBRARY_PATH=.*nvidia/cublas/lib"], []),
+    ("logicqubit", "A100@550", ["nvidia-cuda-nvrtc-cu12"], ["cupy-cuda12x"]),
     ("torchcodec", "A100@580", ["apt-get install ffmpeg"], ["pip "]),
     ("bitsandbytes", "A100@550", [r"torch==2\.14\.1\+cu126"], ["bitsandbytes=="]),
     ("sglang", "V100@535", ["No change of packages|sglang=="], [r"\+cu12"]),
