@@ -14,7 +14,6 @@ import time
 from collections import Counter
 from pathlib import Path
 
-
 DRIVER_START = """
 import ctypes, time
 start = time.perf_counter()
