@@ -12,7 +12,7 @@
 namespace gpuvet {
 
 /// Raised whenever extraction or its serialisation changes, which voids cached facts.
-inline constexpr int binary_extractor_version = 6;
+inline constexpr int binary_extractor_version = 7;
 
 /// `foreign` is an ELF file that is not 64-bit and little-endian, which the loader passes over.
 /// `pe` is a DLL or program for Windows.
