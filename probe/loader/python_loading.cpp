@@ -118,7 +118,7 @@ bool PythonLoading::may_open_nvidia_wheels(const std::string& package, const std
     if (!text) return true;
     const std::string code = without_remarks(*text);
     opens = opens || opens_library(code, library) ||
-            (opens_library(code, "") && lists_in_data(tree_, wheel->second, library));
+            (opens_any_library(code) && lists_in_data(tree_, wheel->second, library));
     searches = searches || searches_folders(code);
     if ((opens && searches) || names_nvidia_folder(code, package) || contains(code, "pathfinder") ||
         contains(code, "LD_LIBRARY_PATH") || imports_opener(code, package, library)) {

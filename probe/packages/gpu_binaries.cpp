@@ -72,6 +72,10 @@ void find_triton_kernels(const FileTree& tree, InstalledPackage& installed) {
 
 void find_binaries(const Survey& survey, InstalledPackage& installed, std::set<std::string>& seen) {
   const std::string& name = installed.package.name;
+  const bool has_none = installed.libraries.empty() && installed.programs.empty() &&
+                        installed.fatbins.empty() && installed.foreign_modules.empty();
+  if (installed.package.shadowed || has_none || is_framework_or_library(survey.matrix, name))
+    return;
   std::vector<std::string> files = installed.programs;
   for (const RecordedFile& library : installed.libraries) files.push_back(library.path);
   for (const std::string& module : installed.foreign_modules) {
@@ -79,9 +83,6 @@ void find_binaries(const Survey& survey, InstalledPackage& installed, std::set<s
         is_always_imported(survey.tree, installed.package.path, module))
       files.push_back(module);
   }
-  const bool has_none = files.empty() && installed.fatbins.empty();
-  if (installed.package.shadowed || has_none || is_framework_or_library(survey.matrix, name))
-    return;
   for (const std::string& file : files) {
     auto binary = read_gpu_binary(survey.tree, survey.matrix, name, file);
     if (binary && seen.insert(survey.real(file)).second)

@@ -54,10 +54,14 @@ bool imports_module(std::string_view code, const std::string& module) {
   return !module.empty() && has_any_text(code, {"import " + module, "from " + module});
 }
 
+bool opens_any_library(std::string_view code) {
+  return has_any_text(code, {"CDLL", "LoadLibrary", ".dlopen("});
+}
+
 bool opens_library(std::string_view code, std::string_view library) {
   std::string_view name = parse_library_name(library).stem;
   if (name.starts_with("lib")) name.remove_prefix(3);
-  return has_any_text(code, {"CDLL", "LoadLibrary", ".dlopen("}) && contains(code, name);
+  return opens_any_library(code) && contains(code, name);
 }
 
 bool searches_folders(std::string_view code) {

@@ -10,7 +10,9 @@ std::string without_remarks(std::string_view text);
 
 bool imports_module(std::string_view code, const std::string& module);
 
-/// Whether it has one of the calls that open a shared library, and the name of `library`, if any.
+/// Whether it has one of the calls that open a shared library.
+bool opens_any_library(std::string_view code);
+/// That, and the name of `library`.
 bool opens_library(std::string_view code, std::string_view library);
 
 /// Whether it can come upon a file without naming its folder: by listing, or by going up.

@@ -125,12 +125,12 @@ const CudaRelease* nvrtc_of(const Framework& framework, const Matrix& matrix) {
 std::optional<Finding> writes_stale_code(const Evidence& evidence,
                                          const InstalledFramework& installed) {
   const std::string& variable = installed.record.ptx_variable;
-  const CudaRelease* nvrtc = nvrtc_of(installed.framework, evidence.matrix);
   const std::string* setting = evidence.snapshot.environment.find(variable);
-  if (variable.empty() || (setting != nullptr && *setting == "1") || nvrtc == nullptr ||
-      nvrtc->sm.empty() || nvrtc->version < Version("11.1")) {
+  if (variable.empty() || (setting != nullptr && *setting == "1")) return std::nullopt;
+  const CudaRelease* nvrtc = nvrtc_of(installed.framework, evidence.matrix);
+  // An earlier NVRTC writes only PTX.
+  if (nvrtc == nullptr || nvrtc->sm.empty() || nvrtc->version < Version("11.1"))
     return std::nullopt;
-  }
   for (const Gpu* gpu : distinct_gpus(evidence)) {
     const Architecture* architecture = find_architecture(evidence.matrix, *gpu->sm);
     if (architecture == nullptr || std::ranges::max(nvrtc->sm) / 10 >= *gpu->sm / 10) continue;
